@@ -79,7 +79,7 @@ class _KernelGuard:
     def run(self, kernel: Function, given: Arguments) -> Any:
         query = given["query"]
         # A job's own backward function may return None, and autograd hands that on as the output's gradient.
-        has_no_gradient = self._is_backward and given["grad_out"] is None
+        has_no_gradient = self._is_backward and _gradient_in(given) is None
         if has_no_gradient or query.is_meta or query.is_nested or query.dim() != 4:
             return kernel(given)
         flags, remedies = self._plan(given)
@@ -116,6 +116,11 @@ class _KernelGuard:
                 self._plans.clear()
             plan = self._plans[call_signature] = flags_among(verdict), remedies
         return plan
+
+
+def _gradient_in(given: Arguments) -> Any:
+    """The first argument of each backward operator. They do not agree on its name."""
+    return next(iter(given.values()))
 
 
 def _fast_path_call(given: Mapping[str, Any]) -> Any:
