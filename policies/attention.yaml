@@ -72,17 +72,44 @@ rules:
       torch.cuda: present
     during:
       call: attention
-      where: {device: cuda, kernel: [cudnn, flash, efficient], misaligned: true}
+      where: {device: cuda, kernel: [cudnn, flash, efficient], seen_misaligned: true}
     then:
       switches: {copy_misaligned: on}
     examples:
       - {machine: h100-x8, set: {package.torch: 2.11.0}, matches: true,
-         call: {device: cuda, kernel: cudnn, misaligned: true}}
+         call: {device: cuda, kernel: cudnn, seen_misaligned: true}}
       - {machine: h100-x8, set: {package.torch: 2.11.0}, matches: false,
-         call: {device: cuda, kernel: cudnn, misaligned: false}}
+         call: {device: cuda, kernel: cudnn, seen_misaligned: false}}
       - {machine: h100-x8, set: {package.torch: 2.4.0}, matches: true}
       - {machine: h100-x8, set: {package.torch: 2.3.0}, matches: false}
       - {machine: mi300x-x8, set: {package.torch: 2.11.0}, matches: false}
+
+  # The rule above stops looking once a job that never had a misaligned call has made 512 like calls of one query.
+  - id: attention-misaligned-late-in-decoding
+    summary: The same bug, in a job whose first misaligned call comes after hundreds of aligned decoding calls.
+    links:
+      - https://github.com/pytorch/pytorch/pull/184258
+    evidence: reproduced
+    reproducer: misaligned-late-in-decoding
+    cost: up to 4% in eager decoding, on an H200
+    when:
+      any_gpu: {vendor: nvidia}
+      package.torch: ">=2.4"
+      torch.cuda: present
+      workload.safety: max
+    during:
+      call: attention
+      where: {device: cuda, kernel: [cudnn, flash, efficient], query_length: 1, misaligned: true}
+    then:
+      switches: {copy_misaligned: on}
+    examples:
+      - {machine: h100-x8, set: {package.torch: 2.11.0, workload.safety: max}, matches: true,
+         call: {device: cuda, kernel: cudnn, query_length: 1, misaligned: true}}
+      - {machine: h100-x8, set: {package.torch: 2.11.0, workload.safety: max}, matches: false,
+         call: {device: cuda, kernel: cudnn, query_length: 2, misaligned: true}}
+      - {machine: h100-x8, set: {package.torch: 2.4.0, workload.safety: max}, matches: true}
+      - {machine: h100-x8, set: {package.torch: 2.3.0, workload.safety: max}, matches: false}
+      - {machine: h100-x8, set: {package.torch: 2.11.0}, matches: false}
 
   - id: attention-misaligned-mask
     summary: cuDNN and the efficient kernel crash on a slice of a mask that is not aligned to 16 bytes.

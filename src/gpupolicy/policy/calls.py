@@ -81,6 +81,7 @@ CALLS = {
             "positive_scale": Field("flag", "`scale` is above 0, or not given."),
             "shared_keys": Field("flag", "One head of keys and values is expanded to all heads, without a copy."),
             "misaligned": Field("flag", "A row of query, key or value starts off 16 bytes, as in a copy none would."),
+            "seen_misaligned": Field("flag", "`misaligned`, but not looked for in routine decoding, which is faster."),
             "mask_misaligned": Field("flag", "An additive mask starts off 16 bytes."),
             "mask_one_column": Field("flag", "The mask has one column, which stands for all keys."),
             "mask_span": Field("number", "The mask's rows times the elements from one row to the next."),

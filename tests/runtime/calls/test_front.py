@@ -159,3 +159,16 @@ def test_a_call_is_not_taken_for_the_one_before_it(early_job, where, named):
         {named}
     """)
     assert done.stderr == "so far, silent\ngpupolicy: warning: rule: named\n"
+
+
+def test_a_repeated_call_under_autocast_runs_one_function(early_job):
+    early_job("""
+        guard(NO_FLASH_FOR_ODD_KEYS)
+        tensors, entered = qkv(16), []
+        with torch.autocast("cpu"):
+            attention(*tensors)
+            sys.setprofile(lambda frame, event, _: event == "call" and entered.append(frame.f_code.co_name))
+            output = attention(*tensors)
+            sys.setprofile(None)
+        assert entered == ["function"] and output.dtype is torch.bfloat16
+    """)

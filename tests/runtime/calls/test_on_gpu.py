@@ -187,6 +187,68 @@ def test_multihead_attention_with_the_float32_mask_that_torch_makes():
     )
 
 
+def test_inference_mode_by_each_route(tmp_path):
+    cured(
+        """
+        query, key, value = inputs("cuda")
+        left_padded = torch.ones(128, 128, dtype=torch.bool, device="cuda").tril()
+        left_padded[:, :16] = False
+        sliced = random(2, 4, 128, 72, device="cuda")[..., 1:65]
+        with torch.inference_mode():
+            for route in (attend, torch.ops.aten.scaled_dot_product_attention, torch.compile(attend, fullgraph=True)):
+                right(judge([query * 3, key, value, left_padded], differentiate=(), function=route))
+                right(judge([sliced, key, value], differentiate=(), function=route))
+        """,
+        env=own_cache(tmp_path),
+    )
+
+
+def test_a_cured_call_keeps_the_layout_of_its_output():
+    cured("""
+        def made(batch, width, dtype, tokens_first):
+            if tokens_first:
+                return random(batch, 16, 2, width, device="cuda", dtype=dtype).transpose(1, 2)
+            return random(batch, 2, 16, width, device="cuda", dtype=dtype)
+
+        for dtype in (torch.bfloat16, torch.float32):
+            for tokens_first in (False, True):
+                x, many = made(2, 32, dtype, tokens_first), made(65544, 32, dtype, tokens_first)
+                mask = random(2, 2, 16, 16, device="cuda", dtype=dtype)
+                healthy, healthy_masked = attend(x, x, x).stride(), attend(x, x, x, mask).stride()
+                assert attend(made(2, 40, dtype, tokens_first)[..., 1:33], x, x).stride() == healthy
+                assert attend(many, many, many).stride() == healthy
+                assert attend(x, x, x, scale=-1.0).stride() == healthy
+                assert attend(x, x, x, mask.float()).stride() == healthy_masked
+                assert attend(x, x, x, mask[..., :1]).stride() == healthy_masked
+    """)
+
+
+def test_a_slice_late_in_decoding():
+    cured("right(bugs.misaligned_late_in_decoding())", "--workload", "safety=max")
+    cured("right(bugs.misaligned_query()); right(bugs.misaligned_late_in_decoding())")
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_a_llama_from_transformers_trains_and_decodes_as_it_does_bare(dtype):
+    source = f"""
+        from transformers import LlamaConfig, LlamaForCausalLM
+        torch.manual_seed(0)
+        sizes = dict(hidden_size=128, intermediate_size=128, num_attention_heads=2, num_key_value_heads=1)
+        llama = LlamaForCausalLM(LlamaConfig(num_hidden_layers=2, vocab_size=64, **sizes)).to("cuda", torch.{dtype})
+        tokens = torch.randint(3, 64, (2, 24), device="cuda")
+        for mask in (None, torch.ones_like(tokens).tril(20)):
+            llama(tokens, attention_mask=mask, labels=tokens).loss.backward()
+            print(llama.model.layers[0].self_attn.q_proj.weight.grad.float().norm().item())
+        for _ in range(100):  # Enough for the decoding to become routine.
+            generated = llama.generate(tokens[:1], min_new_tokens=4, max_new_tokens=4, pad_token_id=0)
+        print(*generated[0].tolist())
+    """
+    without, under = bare(source), cured(source)
+    assert "gpupolicy:" not in under.stderr.replace("gpupolicy: cudnn-attention-empty-mask-row", "")
+    expected = [float(number) for number in without.stdout.split()]
+    assert [float(number) for number in under.stdout.split()] == pytest.approx(expected, rel=0.01)
+
+
 def test_jax():
     cured(
         """

@@ -132,6 +132,16 @@ def misaligned_query(device: str = "cuda") -> Seen:
 
 
 @reproducer(
+    "a slice after 600 decoding calls", needs="torch", price="healthy.attention", fails_with=("misaligned address",)
+)
+def misaligned_late_in_decoding(device: str = "cuda") -> Seen:
+    query, key, value = inputs(device, queries=1)
+    for _ in range(600):
+        attend(query, key, value)
+    return judge([query, random(2, 4, 128, 72, device=device)[..., 1:65], value], differentiate=())
+
+
+@reproducer(
     "a mask that is a slice",
     needs="torch",
     price="healthy.attention",

@@ -127,6 +127,9 @@ class AttentionCall:
     def misaligned(self) -> bool:
         return any(is_misaligned(tensor) for tensor in (self.query, self.key, self.value))
 
+    # They differ only in routine decoding, whose calls do not come this far. See `routine_decoding`.
+    seen_misaligned = misaligned
+
     @property
     def mask_misaligned(self) -> bool:
         mask = self.attn_mask

@@ -1,27 +1,24 @@
 """A stand-in for `torch.nn.functional.scaled_dot_product_attention`, which keeps plain eager calls fast.
 
 A Python function in torch's dispatcher sees every route to attention, but in a real model the trip there and back takes
-up to 150 microseconds. So it is put there only once the job takes another route than a plain call of this function.
+tens of microseconds. So it is put there only once the job takes another route than a plain call of this function.
 """
 
 from __future__ import annotations
 
 import threading
-from typing import Any, Callable, Tuple
+from typing import Any, Callable
 
-from .attention_call import ALIGNMENT, AttentionCall, signature
+from .attention_call import ALIGNMENT, AttentionCall
 from .attention_guard import Guard
-from .builtin import builtin_like
+from .attention_patterns import NO_PATTERN, Pattern, Patterns
+from .builtin import builtin_like, redirect
 from .dispatcher import Function, hidden_from_dynamo, torch
-from .fused_attention import MOST_SIGNATURES
+from .routine_decoding import Routine, routine_attention
 from .tripwires import Tripwires
 
 _NAME = "scaled_dot_product_attention"
 _OPERATOR = f"aten::{_NAME}"
-
-# A call's other arguments, and a test that its tensors pass. No call has the arguments of `_NO_PATTERN`.
-_Pattern = Tuple[Any, Any, Function]
-_NO_PATTERN: _Pattern = (None, None, bool)
 
 
 def attention_front(torch_is_new: bool) -> Front | None:
@@ -45,12 +42,13 @@ class Front:
 
     def __init__(self) -> None:
         self.original: Function = getattr(torch._C._nn, _NAME)
-        self._guard: Guard | None = None
-        self._unnamed: dict[tuple[Any, ...], _Pattern] = {}  # The calls that no rule can name, by signature.
-        self._last_unnamed = _NO_PATTERN
+        self._patterns: Patterns | None = None
+        self._last_unnamed = NO_PATTERN
         self._guard_all_routes: Callable[[], None] | None = None
         self._has_other_routes = False
         self._lock = threading.RLock()
+        self._function = self._look_at_calls()
+        self._stand_in = builtin_like(self.original, self._function)
         self._replace_the_function()
         self._tripwires = Tripwires(self._meet_other_route)
 
@@ -60,25 +58,22 @@ class Front:
             if self._has_other_routes:
                 guard_all_routes()
             else:
-                self._guard, self._guard_all_routes = guard, guard_all_routes
+                self._patterns, self._guard_all_routes = Patterns(guard), guard_all_routes
 
     def stop_serving(self) -> None:
-        self._guard = self._guard_all_routes = None
-        self._unnamed, self._last_unnamed = {}, _NO_PATTERN
+        self._patterns = self._guard_all_routes = None
+        self._last_unnamed = NO_PATTERN
+        redirect(self._stand_in, self._function)
 
-    def _is_unnamed(self, guard: Guard, tensors: Any, rest: tuple[Any, ...], options: dict[str, Any]) -> bool:
-        """Whether no rule can name this call, which has no mask. If so, the next call is compared with it first."""
-        query, key, value = tensors
-        call_signature = signature(query, key, value, rest, (*options.items(),))
-        pattern = self._unnamed.get(call_signature)
-        if pattern is None:
-            if guard.may_name(AttentionCall(*tensors, *rest, **options)):
-                return False
-            if len(self._unnamed) > MOST_SIGNATURES:
-                self._unnamed.clear()
-            pattern = self._unnamed[call_signature] = _pattern_of(tensors, rest, options)
-        self._last_unnamed = pattern
-        return True
+    def _expect(self, found: Pattern | Routine) -> None:
+        if isinstance(found, Routine):
+            redirect(self._stand_in, routine_attention(found, self.original, self._leave_routine))
+        else:
+            self._last_unnamed = found
+
+    def _leave_routine(self, *arguments: Any, **options: Any) -> Any:
+        redirect(self._stand_in, self._function)
+        return self._function(*arguments, **options)
 
     def _meet_other_route(self) -> None:
         with self._lock:
@@ -91,6 +86,12 @@ class Front:
             self._tripwires.remove()
 
     def _replace_the_function(self) -> None:
+        torch.jit._builtins._register_builtin(self._stand_in, _OPERATOR)
+        # torch and libraries know the function by its identity with either name.
+        setattr(torch._C._nn, _NAME, self._stand_in)
+        setattr(torch.nn.functional, _NAME, self._stand_in)
+
+    def _look_at_calls(self) -> Function:
         # Each look-up and each call in this function slows every attention call of the job.
         original, tensor = self.original, torch.Tensor
         has_torch_function, is_autocast = torch._C._has_torch_function_variadic, torch._C._is_any_autocast_enabled
@@ -99,7 +100,7 @@ class Front:
         def function(query: Any, key: Any, value: Any, *rest: Any, **options: Any) -> Any:
             mask = rest[0] if rest else options.get("attn_mask")
             if has_torch_function(query, key, value, mask):
-                tensors = query, key, value, mask
+                stand_in, tensors = self._stand_in, (query, key, value, mask)
                 return torch.overrides.handle_torch_function(stand_in, tensors, query, key, value, *rest, **options)
             # The comparison with the last call would abort the process on a nested tensor.
             is_plain = type(query) is type(key) is type(value) is tensor and not (
@@ -116,39 +117,20 @@ class Front:
             ):
                 return original(query, key, value, *rest, **options)
 
-            guard = self._guard
+            patterns = self._patterns
             is_plain = is_plain and (mask is None or type(mask) is tensor)
-            if guard is None or not is_plain or is_transformed() or is_traced():
-                if guard is not None:
+            if patterns is None or not is_plain or is_transformed() or is_traced():
+                if patterns is not None:
                     self._meet_other_route()
                 # torch.jit.trace runs a model twice, and fails unless both calls come from one line.
                 return original(query, key, value, *rest, **options)
-            if is_autocast():
-                return _attend_after_autocast(guard, AttentionCall(query, key, value, *rest, **options))
-            if mask is None and self._is_unnamed(guard, (query, key, value), rest, options):
+            if mask is None and (found := patterns.find((query, key, value), rest, options)):
+                self._expect(found)
                 return original(query, key, value, *rest, **options)
-            return _attend(guard, AttentionCall(query, key, value, *rest, **options))
+            call = AttentionCall(query, key, value, *rest, **options)
+            return _attend_after_autocast(patterns.guard, call) if is_autocast() else _attend(patterns.guard, call)
 
-        stand_in = builtin_like(original, hidden_from_dynamo(function))
-        torch.jit._builtins._register_builtin(stand_in, _OPERATOR)
-        # torch and libraries know the function by its identity with either name.
-        setattr(torch._C._nn, _NAME, stand_in)
-        setattr(torch.nn.functional, _NAME, stand_in)
-
-
-def _pattern_of(tensors: Any, rest: tuple[Any, ...], options: dict[str, Any]) -> _Pattern:
-    """The layers of a model repeat one call. torch.compile's test tells that in half the time of a signature.
-
-    It compares types, devices, sizes, strides and the modes in force, such as autocast, but not where a tensor starts.
-    """
-    sizes, strides = [list(tensor.shape) for tensor in tensors], [list(tensor.stride()) for tensor in tensors]
-    try:
-        if any(tensor.data_ptr() % ALIGNMENT for tensor in tensors):
-            return _NO_PATTERN
-        test = torch._C._dynamo.guards.TensorGuards(*tensors, dynamic_dims_sizes=sizes, dynamic_dims_strides=strides)
-    except (AttributeError, TypeError, RuntimeError):  # This torch has no such test, or the tensors have no memory.
-        return _NO_PATTERN
-    return rest, options, test.check
+        return hidden_from_dynamo(function)
 
 
 def _attend(guard: Guard, call: AttentionCall) -> Any:

@@ -32,11 +32,16 @@ class Guard:
         self._book = book
         self._unguarded = unguarded
         self._outlooks: dict[tuple[Any, ...], _Outlook] = {}  # By signature.
+        self.has_seen_misaligned = False
         self.attend = self._entry()
 
     def may_name(self, call: AttentionCall) -> bool:
         """Whether some rule can name a call with the same signature."""
         return self._outlook(call) is not _UNNAMED
+
+    def names(self, call: Any) -> bool:
+        """Whether some rule names a call with these attributes."""
+        return bool(self._book.matching(call))
 
     def _entry(self) -> Function:
         """The function that takes the calls. A call that no rule can name leaves it after one look-up."""
@@ -125,6 +130,8 @@ class Guard:
         candidates = self._book.matching(_WithoutState(call))
         if not candidates:
             return _UNNAMED
+        if any("seen_misaligned" in fields_in(rule.where) for rule in candidates):
+            self.has_seen_misaligned = True
         if call.mask != "bool" or not all(map(_always_converts_mask, candidates)):
             return _Outlook(candidates)
         converted = torch.empty_like(call.attn_mask, dtype=call.query.dtype, device="meta")

@@ -39,3 +39,8 @@ def builtin_like(original: Any, function: Callable[..., Any]) -> Any:
     prototype = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.POINTER(_Definition), ctypes.py_object, ctypes.py_object)
     new_builtin = prototype(("PyCFunction_NewEx", python))
     return new_builtin(definition, callable_module(original.__module__), original.__module__)
+
+
+def redirect(builtin: Any, function: Callable[..., Any]) -> None:
+    """From now on, a builtin from `builtin_like` calls this function."""
+    type(builtin.__self__).__call__ = staticmethod(function)

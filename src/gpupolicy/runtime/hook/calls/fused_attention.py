@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import functools
 from types import SimpleNamespace
-from typing import Any, Mapping, Sequence
+from typing import Any, Mapping, NamedTuple, Sequence
 
 from ..for_torch import CONTROLS
 from ..orders import CallRule
 from ..voice import Voice
-from .attention_call import AttentionCall, signature
+from .attention_call import ALIGNMENT, AttentionCall, signature
 from .attention_kernels import KERNEL_OF_SWITCH
 from .backward_remedies import BACKWARD_REMEDIES, Arguments, Differentiate
 from .dispatcher import Function, Interceptor, dtype_name, find_operator, torch
@@ -69,12 +69,20 @@ class _KernelCall(AttentionCall):
     backward = False  # An attribute in place of the property: below autograd, the tensors do not tell.
 
 
+class _Plan(NamedTuple):
+    flags: Verdict
+    remedies: Verdict  # The innermost first.
+
+
+_NOTHING_TO_DO = _Plan(flags={}, remedies={})
+
+
 class _KernelGuard:
     def __init__(self, book: Rulebook, kernel: str, is_backward: bool) -> None:
         self._book = book
         self._kernel = kernel
         self._is_backward = is_backward
-        self._plans: dict[tuple[Any, ...], tuple[Verdict, Verdict]] = {}  # By signature.
+        self._plans: dict[tuple[Any, ...], _Plan] = {}  # By signature.
 
     def run(self, kernel: Function, given: Arguments) -> Any:
         query = given["query"]
@@ -82,13 +90,41 @@ class _KernelGuard:
         has_no_gradient = self._is_backward and _gradient_in(given) is None
         if has_no_gradient or query.is_meta or query.is_nested or query.dim() != 4:
             return kernel(given)
-        flags, remedies = self._plan(given)
-        compute: Differentiate = kernel
-        for name, rule in remedies.items():
+        tensors = query, given["key"], given["value"]
+        mask = given.get("attn_bias", given.get("attn_mask"))
+        rest = mask, given.get("dropout_p", 0.0), given.get("is_causal", False)
+        backward = self._is_backward or given.get("compute_log_sumexp", query.requires_grad)
+        layouts = _backward_layouts(given) if self._is_backward else None
+        call_signature = signature(*tensors, rest, given.get("scale")), backward, layouts
+        plan = self._plans.get(call_signature)
+        if plan == _NOTHING_TO_DO:
+            return kernel(given)
+        if plan is None:
+            call = _KernelCall(*tensors, *rest, scale=given.get("scale"))
+            call.known_kernel, call.backward = self._kernel, backward
+            if len(self._plans) > MOST_SIGNATURES:
+                self._plans.clear()
+            plan = self._plans[call_signature] = self._plan_for(call)
+        return self._follow(plan, call_signature, kernel, given)
+
+    def _plan_for(self, call: AttentionCall) -> _Plan:
+        verdict = self._book.verdict(self._book.matching(call))
+        names = reversed(BACKWARD_REMEDIES[self._kernel]) if self._is_backward else ()
+        remedies = {name: verdict[name] for name in names if name in verdict and verdict[name].switches[name]}
+        return _Plan(flags_among(verdict), remedies)
+
+    def _follow(self, plan: _Plan, call_signature: tuple[Any, ...], kernel: Function, given: Arguments) -> Any:
+        def innermost(arguments: Arguments) -> Any:
+            if arguments is given:  # No remedy had anything to change, so none will in calls with this signature.
+                self._plans[call_signature] = _Plan(plan.flags, remedies={})
+            return kernel(arguments)
+
+        compute: Differentiate = innermost
+        for name, rule in plan.remedies.items():
             compute = functools.partial(self._remedy, name, rule, compute)
-        if not flags:
+        if not plan.flags:
             return compute(given)
-        with self._book.holding(torch, flags):
+        with self._book.holding(torch, plan.flags):
             return compute(given)
 
     def _remedy(self, name: str, rule: CallRule, differentiate: Differentiate, given: Arguments) -> Any:
@@ -98,24 +134,11 @@ class _KernelGuard:
         self._book.acted(rule, name)
         return gradients
 
-    def _plan(self, given: Arguments) -> tuple[Verdict, Verdict]:
-        """The flags to hold, and the remedies to apply with the innermost first."""
-        tensors = given["query"], given["key"], given["value"]
-        mask = given.get("attn_bias", given.get("attn_mask"))
-        rest = (mask, given.get("dropout_p", 0.0), given.get("is_causal", False))
-        backward = self._is_backward or given.get("compute_log_sumexp", tensors[0].requires_grad)
-        call_signature = (signature(*tensors, rest, given.get("scale")), backward)
-        plan = self._plans.get(call_signature)
-        if plan is None:
-            call = _KernelCall(*tensors, *rest, scale=given.get("scale"))
-            call.known_kernel, call.backward = self._kernel, backward
-            verdict = self._book.verdict(self._book.matching(call))
-            names = reversed(BACKWARD_REMEDIES[self._kernel]) if self._is_backward else ()
-            remedies = {name: verdict[name] for name in names if name in verdict and verdict[name].switches[name]}
-            if len(self._plans) > MOST_SIGNATURES:
-                self._plans.clear()
-            plan = self._plans[call_signature] = flags_among(verdict), remedies
-        return plan
+
+def _backward_layouts(given: Arguments) -> tuple[Any, ...]:
+    """What the backward remedies read, beyond the signature of the forward call."""
+    gradient = _gradient_in(given)
+    return gradient.shape, gradient.stride(), gradient.storage_offset() % ALIGNMENT, given["out"].stride()
 
 
 def _gradient_in(given: Arguments) -> Any:
