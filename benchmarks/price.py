@@ -7,7 +7,8 @@ Each job runs in four processes, with compile caches of their own. They get read
 turns, one at a time. Two of them are bare: the gap between those is the noise of the method.
 
 Two processes of a job whose time is all Python's differ by 10% and more. So those jobs take all their turns in one
-process, with gpupolicy's function for attention or with torch's own.
+process, with gpupolicy's function for attention or with torch's own. Their turns are shorter and more numerous, since a
+CPU's speed drifts from one moment to the next.
 """
 
 import argparse
@@ -37,6 +38,7 @@ SMALL_CALL = "small_attention_call"  # judged in microseconds, and only eagerly
 BOUND_BY_PYTHON = [("llama_decoding", "eager"), (SMALL_CALL, "eager")]
 MOST_PERCENT, MOST_MICROSECONDS = 2, 5
 SECONDS_PER_TURN, SECONDS_TO_GET_READY = 0.03, 300
+SECONDS_PER_SHORT_TURN, SHORT_ROUNDS_PER_ROUND = 0.005, 30
 
 APPLY = [sys.executable, "-m", "gpupolicy", "apply"]
 JOB_WIDE_POLICY = {"version": 1, "rules": [{"id": "job-wide", "then": {"switches": {"cudnn_attention": False}}}]}
@@ -67,8 +69,8 @@ def start(launcher, job, route, folder):
     return contextlib.closing(TimedJob(command, environ, SECONDS_TO_GET_READY))
 
 
-def timed_row(job, route, turn_takers, rounds):
-    times = dict(zip(WAYS, take_turns(turn_takers, rounds, SECONDS_PER_TURN), strict=True))
+def timed_row(job, route, turn_takers, rounds, seconds_per_turn=SECONDS_PER_TURN):
+    times = dict(zip(WAYS, take_turns(turn_takers, rounds, seconds_per_turn), strict=True))
     return {
         "job": job,
         "route": route,
@@ -123,7 +125,8 @@ def turns(arguments):
     guarded = torch.nn.functional.scaled_dot_product_attention
     bare = getattr(guarded, "__wrapped__", guarded)
     ways = [(bare, {}), (bare, {}), (bare, {"cudnn_attention": False}), (guarded, {})]
-    row = timed_row(arguments.job, arguments.route, [StepWith(step, *way) for way in ways], arguments.rounds)
+    turn_takers = [StepWith(step, *way) for way in ways]
+    row = timed_row(arguments.job, arguments.route, turn_takers, arguments.rounds, SECONDS_PER_SHORT_TURN)
     if "AutogradCUDA" in torch._C._dispatch_dump("aten::scaled_dot_product_attention"):
         sys.exit("the guard is in the dispatcher, so the bare turns were not bare")
     print(json.dumps(row))
@@ -136,7 +139,7 @@ def measure_all(jobs, routes, rounds):
         yield from measure_in_processes(apart, route, rounds)
     for job, route in BOUND_BY_PYTHON:
         if job in jobs and route in routes:
-            yield measure_in_one_process(job, route, 2 * rounds)
+            yield measure_in_one_process(job, route, SHORT_ROUNDS_PER_ROUND * rounds)
 
 
 def microseconds_added(row):

@@ -94,6 +94,19 @@ def test_a_job_that_has_had_a_misaligned_call_has_each_call_cured(early_job, mas
     )
 
 
+def test_a_default_device_does_not_end_the_routine(early_job):
+    early_job(
+        DECODING,
+        """
+        torch.set_default_device("cpu")
+        guard(COPIES, NO_FLASH_FOR_ODD_KEYS.replace(ODD_KEYS, "query_length: 6"))
+        decode()
+        assert "signature" not in functions_run_by(q, k, v)
+        assert not uses_flash(attention, *qkv(16))
+        """,
+    )
+
+
 def test_a_new_plan_ends_the_routine(early_job):
     early_job(
         DECODING,

@@ -72,7 +72,9 @@ class Front:
             self._last_unnamed = found
 
     def _leave_routine(self, *arguments: Any, **options: Any) -> Any:
-        redirect(self._stand_in, self._function)
+        # A mode, such as that of a default device, makes the call once more. That second call decides.
+        if not torch._C._is_torch_function_mode_enabled():
+            redirect(self._stand_in, self._function)
         return self._function(*arguments, **options)
 
     def _meet_other_route(self) -> None:

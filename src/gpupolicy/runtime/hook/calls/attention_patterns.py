@@ -45,6 +45,7 @@ class Patterns:
                 return None
             if len(self._unnamed) > MOST_SIGNATURES:
                 self._unnamed.clear()
+                self._calls_of.clear()
             pattern = _pattern_of(tensors, rest, options)
             unnamed = self._unnamed[call_signature] = _Unnamed(pattern, self._unnamed_routine(call))
         pattern, routine = unnamed
