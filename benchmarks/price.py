@@ -123,7 +123,8 @@ def turns(arguments):
 
     step = price_jobs.build(arguments.job, arguments.route)
     guarded = torch.nn.functional.scaled_dot_product_attention
-    bare = getattr(guarded, "__wrapped__", guarded)
+    front = getattr(torch, "_gpupolicy_attention_front", None)  # without a GPU, no built-in rule makes one
+    bare = front.original if front else guarded
     ways = [(bare, {}), (bare, {}), (bare, {"cudnn_attention": False}), (guarded, {})]
     turn_takers = [StepWith(step, *way) for way in ways]
     row = timed_row(arguments.job, arguments.route, turn_takers, arguments.rounds, SECONDS_PER_SHORT_TURN)

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from support.program import ROOT, python, run
+from support.program import ROOT, python, run, write_policy
 
 pytestmark = pytest.mark.slow
 
@@ -28,3 +28,15 @@ def test_a_job_is_timed_in_each_way(tmp_path, job):
     assert list(row["milliseconds"]) == ["bare", "bare again", "job-wide switch", "gpupolicy"]
     assert min(row["milliseconds"].values()) > 0
     assert done.returncode == (row["percent_slower"]["gpupolicy"] > 2)
+
+
+def test_turns_in_one_process_show_what_a_rule_costs(tmp_path):
+    """The rule sends each call to a slower kernel. That shows only if the bare turns are really bare."""
+    rule = "{id: slow, during: {call: attention}, then: {switches: {flash_attention: off}}}"
+    policy = write_policy(tmp_path / "slow.yaml", rule)
+    options = ["--jobs", "small_attention_call", "--routes", "eager", "--rounds", "1"]
+    command = (sys.executable, ROOT / "benchmarks/price.py", "measure", tmp_path / "price.json", *options)
+    done = run(*command, env={"GPUPOLICY_PATH": policy})
+    (row,) = json.loads((tmp_path / "price.json").read_text())["rows"]
+    assert row["percent_slower"]["gpupolicy"] > 25
+    assert done.returncode == 1
