@@ -312,3 +312,16 @@ def test_the_job_does_not_inherit_an_early_probe_that_no_rule_needed(nvidia, tag
     job = ["sh", "-c", "read children </proc/$$/task/$$/children; echo [$children]"]
     done = python(EARLY, "apply", "--no-builtin", "--", *job, env=nvidia(H100, fault="init:hang") | tag)
     assert (done.stdout, done.stderr) == ("[]\n", "early\n")
+
+
+def test_the_job_does_not_inherit_an_early_probe_that_has_answered(nvidia, apply):
+    job = ["sh", "-c", "read children </proc/$$/task/$$/children; echo [$children]"]
+    done = python(EARLY, *apply, "-q", "--", *job, env=nvidia(H100))
+    assert (done.stdout, done.stderr) == ("[]\n", "early\n")
+
+
+def test_the_catalogue_decides_the_same_whether_or_not_the_driver_is_asked_early(nvidia):
+    arguments = ("apply", "--python", sys.executable, "--workload", "precision=exact")
+    early, late = python(EARLY, *arguments, env=nvidia(H100)), gpupolicy(*arguments, env=nvidia(H100))
+    assert "early" in early.stderr and "NVIDIA_TF32_OVERRIDE" in early.stdout
+    assert early.stdout == late.stdout

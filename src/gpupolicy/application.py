@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 from gpupolicy.engine.obstacles import NO_OBSTACLES, Obstacles
 from gpupolicy.engine.plan import Decision, Note, Verdict
-from gpupolicy.facts.machine import Changes, changed
+from gpupolicy.facts.machine import Altered, Changes, changed
+from gpupolicy.facts.readings import Devices, Gpu
 from gpupolicy.facts.vendors import DEVICE_VARIABLES
 from gpupolicy.frameworks import ADAPTER_VARIABLES, BUILDS, HOOKED, LIBRARIES
 from gpupolicy.planner import Planner
@@ -36,6 +37,10 @@ class Manner(NamedTuple):
 
 PLAIN = Manner()
 _MOST_SAID = 1000  # the orders must fit in one variable
+_NEEDED_ON_A_GPU = (
+    *("engine.actions", "facts.derived", "facts.of_torch", "probes.fit.cures", "probes.host", "probes.launchers"),
+    *("probes.libcuda", "probes.toolkit", "runtime.command", "runtime.hook.python", "runtime.hook_orders"),
+)
 
 
 class Application(NamedTuple):
@@ -53,7 +58,7 @@ def prepare(
     """Decides once, and works out the variables, the hook's orders and the words."""
     nvml = sys.modules.get("gpupolicy.probes.nvml")
     if nvml and nvml.is_under_way() and planner.choices.builtin:
-        _work_ahead(planner)
+        _work_ahead(planner, policy)
     decision = planner.decide(policy, obstacles)
     is_guess = planner.probes.python_was_read and planner.probes.interpreter.guessed
     if not (decision.effects or decision.messages or decision.undecided() or is_guess or manner.started):
@@ -63,14 +68,17 @@ def prepare(
     return _prepare_in_full(planner, decision, obstacles, manner)
 
 
-def _work_ahead(planner: Planner) -> None:
+def _work_ahead(planner: Planner, policy: Policy) -> None:
     """The driver is slow to answer, so what every launch on a GPU needs is done meanwhile."""
     if any(planner.base.get(name) == "" for name in DEVICE_VARIABLES):
         return
-    for module in ("engine.actions", "runtime.hook_orders", "runtime.command", "probes.host", "probes.launchers"):
+    for module in _NEEDED_ON_A_GPU:
         __import__(f"gpupolicy.{module}")
     for fact in (*BUILDS, *(f"{library}.version" for library in LIBRARIES)):
         planner.machine.read(fact)
+    # Asking for a GPU's rules builds them. Those that need no more than the vendor hold for any that is found.
+    some_gpu = Gpu("0", {"vendor": "nvidia"}, unknown={})
+    policy.possible_rules(Altered(planner.machine, {}, Devices((some_gpu,))))
 
 
 def _prepare_in_full(planner: Planner, decision: Decision, obstacles: Obstacles, manner: Manner) -> Application:

@@ -12,13 +12,22 @@ if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
 _started_early: list[Process] = []
+_ending: list[Process] = []
+
+
+class _EarlyProcess(Process):
+    """It takes milliseconds to let go of the driver, so the launch goes on meanwhile. `abandon` waits for it."""
+
+    def end(self) -> None:
+        self.kill()
+        _ending.append(self)
 
 
 def start_early(environ: Mapping[str, str]) -> None:
     """Asks for the devices now, if there is a driver. Call `abandon` before an exec."""
     if os.path.exists("/dev/nvidiactl"):
         try:  # noqa: SIM105
-            _started_early.append(start(["devices"], environ))
+            _started_early.append(_EarlyProcess(*_command_for(["devices"], environ)))
         except OSError:
             pass  # the probe tries again, and reports it
 
@@ -29,13 +38,23 @@ def is_under_way() -> bool:
 
 
 def abandon() -> None:
-    """Ends an early process that no rule needed, so that the job does not inherit it."""
+    """Sees the early process off, whether or not a rule needed it, so that the job does not inherit it."""
     while _started_early:
         _started_early.pop().end()
+    while _ending:
+        _ending.pop().wait_briefly()
 
 
 def start(question: Sequence[str], environ: Mapping[str, str]) -> Process:
     """The process that answers the question."""
+    command, variables = _command_for(question, environ)
+    if _started_early and (_started_early[0].command, _started_early[0].environ) == (command, variables):
+        return _started_early.pop()
+    abandon()
+    return Process(command, variables)
+
+
+def _command_for(question: Sequence[str], environ: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
     script = os.path.join(os.path.dirname(__file__), "nvml_query.py")
     flags = "-SE" if sys.flags.ignore_environment else "-S"
     own_path = os.pathsep.join(entry for entry in sys.path if isinstance(entry, str))
@@ -43,10 +62,7 @@ def start(question: Sequence[str], environ: Mapping[str, str]) -> Process:
     variables = for_python(environ)
     for name in ("PYTHONPATH", "PYTHONSAFEPATH"):
         variables.pop(name, None)
-    if _started_early and (_started_early[0].command, _started_early[0].environ) == (command, variables):
-        return _started_early.pop()
-    abandon()
-    return Process(command, variables)
+    return command, variables
 
 
 def _own_python() -> str:

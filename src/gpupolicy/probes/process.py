@@ -64,10 +64,14 @@ class Process:
                 time.sleep(0.0005)
 
     def end(self) -> None:
-        """Kills the process and all that it has started."""
+        """Kills the process and all that it has started, and gives it a moment to go."""
+        self.kill()
+        self.wait_briefly()
+
+    def kill(self) -> None:
+        """As `end`, without the wait."""
         try:  # noqa: SIM105
             os.killpg(self.id, _SIGKILL)
         except OSError:
             pass
         os.close(self.output)
-        self.wait_briefly()

@@ -19,7 +19,7 @@ ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT) 
 def become(command: Sequence[str], environ: Mapping[str, str]) -> int:
     """Replaces this process with the command. Returns only if it cannot, with the status that a shell would give."""
     if nvml := sys.modules.get("gpupolicy.probes.nvml"):
-        nvml.abandon()  # or the job would inherit a probe that was started early and never needed
+        nvml.abandon()  # or the job would inherit the probe that was started early
     for stream in (sys.stdout, sys.stderr):
         try:
             stream.flush()
