@@ -91,7 +91,7 @@ rules:
       - https://github.com/pytorch/pytorch/pull/184258
     evidence: reproduced
     reproducer: misaligned-late-in-decoding
-    cost: up to 4% in eager decoding, on an H200
+    cost: 3% in eager decoding, on an H200
     when:
       any_gpu: {vendor: nvidia}
       package.torch: ">=2.4"

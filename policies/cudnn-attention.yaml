@@ -10,7 +10,7 @@ rules:
       - https://github.com/pytorch/pytorch/pull/171895
     evidence: reproduced
     reproducer: half-tile-nan
-    cost: at such a length, attention's backward pass takes 10% to 120% longer, and a ViT's step 6% to 24%
+    cost: at such a length, attention's backward pass takes 10% to 120% longer, and a ViT's step about 7%
     when:
       any_gpu: {capability: "9.0"}
       # torch tries cuDNN first from 2.9 on, and from 2.10 on only if cuDNN is at least 9.15.1.
