@@ -172,3 +172,16 @@ def test_a_repeated_call_under_autocast_runs_one_function(early_job):
             sys.setprofile(None)
         assert entered == ["function"] and output.dtype is torch.bfloat16
     """)
+
+
+def test_a_compiled_forward_pass_runs_none_of_the_guard(job):
+    job("""
+        guard(during("attention", "seen_misaligned: true", "switches: {copy_misaligned: on}"))
+        tensors, modules = qkv(16, queries=1), set()
+        compiled = torch.compile(lambda *given: attention(*given), fullgraph=True)
+        compiled(*tensors)
+        sys.setprofile(lambda frame, *_: modules.add(frame.f_globals.get("__name__", "")))
+        compiled(*tensors)
+        sys.setprofile(None)
+        assert "torch._ops" in modules and not [name for name in modules if "gpupolicy" in name]
+    """)
