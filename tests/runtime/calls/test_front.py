@@ -185,3 +185,22 @@ def test_a_compiled_forward_pass_runs_none_of_the_guard(job):
         sys.setprofile(None)
         assert "torch._ops" in modules and not [name for name in modules if "gpupolicy" in name]
     """)
+
+
+def test_the_rules_are_not_tested_anew_for_a_call_that_only_autocast_could_get_named(early_job):
+    early_job("""
+        guard(during("attention", "dtype: bfloat16", "warn: named"))
+        tensors, entered = qkv(16), []
+
+        def functions_run():
+            attention(*tensors)
+            entered.clear()
+            sys.setprofile(lambda frame, event, _: event == "call" and entered.append(frame.f_code.co_name))
+            attention(*tensors)
+            sys.setprofile(None)
+            return entered
+
+        assert "matching" not in functions_run()
+        attention(*(tensor.bfloat16() for tensor in tensors))  # The rule has warned, so it has no more to do.
+        assert functions_run() == ["function"]
+    """)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple, Sequence
+from typing import Any, Collection, NamedTuple, Sequence
 
 from ..orders import CallRule
 from . import tracing
@@ -35,13 +35,14 @@ class Guard:
         self.has_seen_misaligned = False
         self.attend = self._entry()
 
-    def may_name(self, call: AttentionCall) -> bool:
-        """Whether some rule can name a call with the same signature."""
-        return self._outlook(call) is not _UNNAMED
+    @property
+    def rule_count(self) -> int:
+        """It falls when a rule that only warns has done so."""
+        return len(self._book.rules)
 
-    def names(self, call: Any) -> bool:
-        """Whether some rule names a call with these attributes."""
-        return bool(self._book.matching(call))
+    def may_name(self, calls: AllLike) -> bool:
+        """Whether some rule can name one of these calls."""
+        return bool(self._book.matching(calls))
 
     def _entry(self) -> Function:
         """The function that takes the calls. A call that no rule can name leaves it after one look-up."""
@@ -127,7 +128,7 @@ class Guard:
         return outlook
 
     def _new_outlook(self, call: AttentionCall) -> _Outlook:
-        candidates = self._book.matching(_WithoutState(call))
+        candidates = self._book.matching(AllLike(call, FIELDS_OF_STATE))
         if not candidates:
             return _UNNAMED
         if any("seen_misaligned" in fields_in(rule.where) for rule in candidates):
@@ -143,12 +144,15 @@ def _always_converts_mask(rule: CallRule) -> bool:
     return rule.switches == {"additive_boolean_mask": True} and not rule.warn and not depends_on_state
 
 
-class _WithoutState:
-    """A call whose fields of state may have any value."""
+class AllLike:
+    """Stands for all calls that differ from this one only in the open fields, or by lacking a flag that may clear."""
 
-    def __init__(self, call: AttentionCall) -> None:
-        self._call = call
+    def __init__(self, call: AttentionCall, open_fields: Collection[str], may_clear: Collection[str] = ()) -> None:
+        self._call, self._open_fields, self._may_clear = call, open_fields, may_clear
 
     def __getattr__(self, name: str) -> Any:
-        value = vars(self)[name] = ANY if name in FIELDS_OF_STATE else getattr(self._call, name)
+        value = ANY if name in self._open_fields else getattr(self._call, name)
+        if name in self._may_clear and value:
+            value = ANY
+        vars(self)[name] = value
         return value

@@ -6,11 +6,10 @@ import collections
 from typing import Any, NamedTuple, Tuple
 
 from .attention_call import ALIGNMENT, FIELDS_OF_STATE, AttentionCall, signature
-from .attention_guard import Guard
+from .attention_guard import AllLike, Guard
 from .dispatcher import Function, torch
 from .fused_attention import MOST_SIGNATURES
 from .routine_decoding import FIELDS_NOT_COMPARED, ROUTINE_AFTER, Routine, routine_of
-from .where import ANY
 
 # A call's other arguments, and a test that its tensors pass. No call has the arguments of `NO_PATTERN`.
 Pattern = Tuple[Any, Any, Function]
@@ -21,9 +20,11 @@ _OPEN_FIELDS = {*FIELDS_OF_STATE, "dtype"}
 _CLEARED_BY_A_COPY = {"shared_keys", "misaligned", "seen_misaligned"}
 
 
-class _Unnamed(NamedTuple):
-    pattern: Pattern
-    routine: Routine | None  # Only if no rule can name any call of it.
+class _Shortcuts(NamedTuple):
+    """How repeats of a call can be told. Each is None if a rule may name a call that it would let through."""
+
+    pattern: Pattern | None
+    routine: Routine | None = None
 
 
 class Patterns:
@@ -31,48 +32,34 @@ class Patterns:
 
     def __init__(self, guard: Guard) -> None:
         self.guard = guard
-        self._unnamed: dict[tuple[Any, ...], _Unnamed] = {}  # By signature.
+        self._shortcuts: dict[tuple[Any, ...], _Shortcuts] = {}  # By signature and number of rules.
         self._calls_of: collections.Counter[Routine] = collections.Counter()
 
     def find(self, tensors: Any, rest: tuple[Any, ...], options: dict[str, Any]) -> Pattern | Routine | None:
         """What the next call is to be compared with, or None if a rule may name this one."""
         query, key, value = tensors
-        call_signature = signature(query, key, value, rest, (*options.items(),))
-        unnamed = self._unnamed.get(call_signature)
-        if unnamed is None:
-            call = AttentionCall(*tensors, *rest, **options)
-            if self.guard.may_name(call) or self.guard.names(_AllLike(call, _OPEN_FIELDS)):
-                return None
-            if len(self._unnamed) > MOST_SIGNATURES:
-                self._unnamed.clear()
+        case = signature(query, key, value, rest, (*options.items(),)), self.guard.rule_count
+        shortcuts = self._shortcuts.get(case)
+        if shortcuts is None:
+            if len(self._shortcuts) > MOST_SIGNATURES:
+                self._shortcuts.clear()
                 self._calls_of.clear()
-            pattern = _pattern_of(tensors, rest, options)
-            unnamed = self._unnamed[call_signature] = _Unnamed(pattern, self._unnamed_routine(call))
-        pattern, routine = unnamed
+            shortcuts = self._shortcuts[case] = self._new_shortcuts(tensors, rest, options)
+        pattern, routine = shortcuts
         if routine is None or self.guard.has_seen_misaligned:
             return pattern
         self._calls_of[routine] += 1
         # Until the routine starts, each call must come here to be counted.
         return routine if self._calls_of[routine] >= ROUTINE_AFTER else NO_PATTERN
 
-    def _unnamed_routine(self, call: AttentionCall) -> Routine | None:
+    def _new_shortcuts(self, tensors: Any, rest: tuple[Any, ...], options: dict[str, Any]) -> _Shortcuts:
+        call = AttentionCall(*tensors, *rest, **options)
+        if self.guard.may_name(AllLike(call, _OPEN_FIELDS, _CLEARED_BY_A_COPY)):
+            return _Shortcuts(pattern=None)
         routine = routine_of(call)
-        if routine is None or self.guard.names(_AllLike(call, _OPEN_FIELDS | FIELDS_NOT_COMPARED)):
-            return None
-        return routine
-
-
-class _AllLike:
-    """Stands for all calls that would be taken for repeats of this one."""
-
-    def __init__(self, call: AttentionCall, open_fields: set[str]) -> None:
-        self._call, self._open_fields = call, open_fields
-
-    def __getattr__(self, name: str) -> Any:
-        if name in self._open_fields:
-            return ANY
-        value = getattr(self._call, name)
-        return ANY if name in _CLEARED_BY_A_COPY and value else value
+        if routine and self.guard.may_name(AllLike(call, _OPEN_FIELDS | FIELDS_NOT_COMPARED, _CLEARED_BY_A_COPY)):
+            routine = None
+        return _Shortcuts(_pattern_of(tensors, rest, options), routine)
 
 
 def _pattern_of(tensors: Any, rest: tuple[Any, ...], options: dict[str, Any]) -> Pattern:
