@@ -84,11 +84,11 @@ rules:
       - {machine: h100-x8, set: {package.torch: 2.3.0}, matches: false}
       - {machine: mi300x-x8, set: {package.torch: 2.11.0}, matches: false}
 
-  # The rule above stops looking once a job that never had a misaligned call has made 512 like calls of one query.
+  # The rule above stops looking after 512 one-query calls of one shape, in a job that never had a misaligned call.
   - id: attention-misaligned-late-in-decoding
-    summary: The same bug, in a job whose first misaligned call comes after hundreds of aligned decoding calls.
+    summary: Attention is wrong or crashes on a misaligned tensor that first appears after hundreds of decoding calls.
     links:
-      - https://github.com/pytorch/pytorch/pull/184258
+      - https://github.com/pytorch/pytorch/issues/183484
     evidence: reproduced
     reproducer: misaligned-late-in-decoding
     cost: 3% in eager decoding, on an H200

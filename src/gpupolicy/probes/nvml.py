@@ -38,7 +38,7 @@ def is_under_way() -> bool:
 
 
 def abandon() -> None:
-    """Sees the early process off, whether or not a rule needed it, so that the job does not inherit it."""
+    """Ends the early process if no rule needed it, and waits for it to go, so that the job does not inherit it."""
     while _started_early:
         _started_early.pop().end()
     while _ending:

@@ -62,6 +62,35 @@ def test_a_backward_pass_without_a_gradient_reaches_the_kernel_unchanged(job, ke
     )
 
 
+def test_autograd_can_hand_the_kernel_no_gradient(job):
+    job("""
+        # cuDNN's operators have no CPU kernel, so these stand in. The dispatcher and autograd are torch's own.
+        seen = []
+
+        def forward(query, key, *rest, **options):
+            seed, totals = torch.zeros((), dtype=torch.long), query[..., :1].clone()
+            return query.clone(), totals, None, None, query.size(2), key.size(2), seed, seed.clone(), None
+
+        def backward(gradient, *rest, **options):
+            seen.append(gradient)
+            return None, None, None
+
+        kernels = torch.library.Library("aten", "IMPL")
+        kernels.impl("_scaled_dot_product_cudnn_attention", forward, "CPU")
+        kernels.impl("_scaled_dot_product_cudnn_attention_backward", backward, "CPU")
+
+        class StopsGradient(torch.autograd.Function):
+            forward = staticmethod(lambda context, tensor: tensor.clone())
+            backward = staticmethod(lambda context, gradient: None)
+
+        guard(during("attention", "", "switches: {steady_gradient_layout: on, pad_queries: on}"))
+        q, k, v = qkv(12, queries=1, requires_grad=True)
+        output = torch.ops.aten._scaled_dot_product_cudnn_attention(q, k, v, None, True)[0]
+        StopsGradient.apply(output).sum().backward()
+        assert seen == [None]
+    """)
+
+
 def test_a_gradient_is_not_taken_for_the_healthy_ones_before_it(job):
     job(
         STAND_IN,

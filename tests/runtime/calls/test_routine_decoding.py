@@ -1,4 +1,4 @@
-"""After many like decoding calls, the front reads less of each. Only `seen_misaligned` may miss a call for that."""
+"""After many similar decoding calls, the front reads less of each. Only `seen_misaligned` may miss a call for that."""
 
 import pytest
 
