@@ -57,6 +57,11 @@ def test_threads_that_race_imports_all_get_the_switch(apply, deciding_late, job_
         assert done.stdout == "False False False\n" * seeds, done.stderr
 
 
+def test_the_switch_is_set_where_a_race_has_broken_importlib(apply, job_python):
+    source = f"import importlib; importlib._bootstrap = None; {CUDNN}"
+    assert apply("--", job_python, "-c", source).stdout == "False\n"
+
+
 EMBEDDER = r"""
 #include <Python.h>
 int main(int argc, char **argv) {

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import os
 import sys
 from typing import Any, Callable, Mapping, NamedTuple
@@ -50,7 +49,12 @@ def adapter_of(framework: Any) -> Any:
     It may also define `scope_changed(framework, switches)`, called when an optimizer's step has changed switches,
     and `forget_variables(framework)`, called when a plan is taken back.
     """
-    return importlib.import_module(f".for_{framework.__name__}", __package__)
+    return hook_module(f"for_{framework.__name__}")
+
+
+def hook_module(name: str) -> Any:
+    """Imports a module of the hook. Not with `importlib`, which can end up broken if two threads first import it."""
+    return __import__(f"{__package__}.{name}", fromlist=["__name__"])
 
 
 def untraced(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -6,10 +6,9 @@ The modules that need a framework are imported only once the job has imported it
 from __future__ import annotations
 
 import contextlib
-import importlib
 from typing import Any, Sequence
 
-from ..control import Undo, first_line
+from ..control import Undo, first_line, hook_module
 from ..orders import CallRule
 from ..voice import Voice
 from ..watch import after_import
@@ -44,7 +43,7 @@ def _guard_after_import(
     def start(module: Any) -> None:
         try:
             with contextlib.ExitStack() as own_undos:  # A guard that fails half way leaves nothing behind.
-                importlib.import_module(f".{guard_module}", __name__).guard(rules, voice, own_undos)
+                hook_module(f"calls.{guard_module}").guard(rules, voice, own_undos)
                 undos.push(own_undos.pop_all())
         except Exception as error:  # The job's import must still work.
             what = "the rule" if len(rules) == 1 else f"this rule and {len(rules) - 1} more"
